@@ -27,8 +27,8 @@ const poolOf = (names: number) => {
     capacity.tryStart(slots)
     capacity.ended(slots, millis)
   }
-  const ask = () => {
-    const { demands, pools } = capacity.request(() => 0)
+  const ask = (lead?: number) => {
+    const { demands, pools } = capacity.request(() => 0, lead)
     return { inAll: pools[0], byName: Object.fromEntries(demands.map(({ names, room }) => [names[0], room])) }
   }
   return { ask, capacity, claim, run }
@@ -52,6 +52,12 @@ it("asks for no more than will start within 10 ms", () => {
   const { ask, run } = poolOf(30)
   for (const n of range(600)) run(n % 30, 5)
   expect(ask().inAll).toBe(100 + 200)
+})
+
+it("asks for as many more as will start while the claim is on its way", () => {
+  const { ask, run } = poolOf(30)
+  for (const n of range(600)) run(n % 30, 5)
+  expect(ask(20).inAll).toBe(100 + 600)
 })
 
 it("asks for nothing ahead once its runs have stopped ending", () => {

@@ -86,6 +86,32 @@ onEachStore("round trips", ({ kind, test }) => {
     expect(claimed.map(({ payload }) => Number(payload))).toEqual(range(120))
   })
 
+  test("an audit keeps to the fast path, unless that would miss a job", function* () {
+    const { claiming, liveness, queueing } = yield* Store
+    yield* liveness.beat(workerRow)
+    yield* queueing.enqueue(range(3).map(() => draftOf()))
+    const request = {
+      claimant: { worker: workerRow.id },
+      demands: [demandFor("a", { names: ["a", "former"], above: [0, 0] })],
+      pools: [1],
+      room: 1,
+      roomForSuspect: false,
+      fastPath: true,
+      audit: true
+    }
+    let running: ReadonlyArray<Ended["job"]> = []
+    const audit = Effect.suspend(() => {
+      const ended = running.map((job): Ended => ({ job, outcome: { _tag: "Completed", result: null } }))
+      return Effect.map(claiming.cycle({ ...request, ended }), ({ claimed }) => (running = claimed))
+    })
+    for (const _ of range(2)) {
+      const sent = yield* statementsOf(audit)
+      expect([running.length, sent.some((text) => text.includes("_cycle("))]).toEqual([1, kind === "postgres"])
+    }
+    yield* queueing.enqueue([draftOf({ name: "former", priority: 1 })])
+    expect(yield* audit).toMatchObject([{ name: "former" }])
+  })
+
   test("50 calls of queues() over 200 names share a few", function* () {
     const [queue, { queueing }] = [yield* Queue, yield* Store]
     yield* queueing.enqueue(range(200).map((index) => draftOf({ name: `n${index}` })))

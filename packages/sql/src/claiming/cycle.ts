@@ -101,15 +101,19 @@ const fullCycle = Effect.fnUntraced(function* (
   }
 })
 
-/** Runs a read-only cycle. It returns undefined if there is something to write. */
-const idleCycle = Effect.fnUntraced(function* (session: Session, request: CycleRequest, now: number) {
+/** Reads what a cycle would find. It gives that cycle's result if there is nothing to write. */
+const lookAhead = Effect.fnUntraced(function* (
+  session: Session,
+  request: CycleRequest,
+  now: number
+): Effect.fn.Return<{ readonly fastPath: boolean; readonly idle?: CycleResult }, StoreError> {
+  if (request.ended.length > 0) return yield* planClaim(session, request, now)
   const { jobsAt, markersAt } = yield* readDueTimes(session, request, false)
   const dueAt = Math.min(jobsAt, markersAt)
-  if (dueAt <= now) return undefined
+  if (dueAt <= now) return { fastPath: false }
   const { lanes, limited, nextAt, fastPath } = yield* planClaim(session, request, now)
-  return lanes.length > 0
-    ? undefined
-    : { now, claimed: [], recorded: none, limited, fastPath, nextAt: Math.min(nextAt, dueAt) }
+  if (lanes.length > 0) return { fastPath }
+  return { fastPath, idle: { now, claimed: [], recorded: none, limited, fastPath, nextAt: Math.min(nextAt, dueAt) } }
 })
 
 /**
@@ -179,14 +183,17 @@ const fastCycle = (engine: Engine, request: CycleRequest, now: number): Op<Cycle
   })
 }
 
-export const cycle = Effect.fnUntraced(function* (
+export const cycle: (engine: Engine, request: CycleRequest) => Op<CycleResult> = Effect.fnUntraced(function* (
   engine: Engine,
   request: CycleRequest
 ): Effect.fn.Return<CycleResult, StoreError> {
   const now = yield* engine.now
   const fast = fastCycle(engine, request, now)
-  if (fast !== undefined) return yield* fast
-  const idle =
-    request.ended.length === 0 ? yield* engine.db.direct((session) => idleCycle(session, request, now)) : undefined
-  return idle ?? (yield* engine.write((tx) => fullCycle(tx, request)))
+  if (fast !== undefined && !request.audit) return yield* fast
+  if (fast !== undefined || request.ended.length === 0) {
+    const { fastPath, idle } = yield* engine.db.direct((session) => lookAhead(session, request, now))
+    if (idle !== undefined) return idle
+    if (fast !== undefined && fastPath) return yield* cycle(engine, { ...request, audit: false })
+  }
+  return yield* engine.write((tx) => fullCycle(tx, request))
 })

@@ -48,6 +48,8 @@ export interface CycleRequest {
   readonly roomForSuspect: boolean
   /** Whether the last cycle allowed the fast path. False forces a full cycle. */
   readonly fastPath: boolean
+  /** Has the store check that the fast path misses nothing, such as jobs of a former name or an older version. */
+  readonly audit?: boolean
 }
 
 export interface CycleResult {

@@ -9,7 +9,7 @@ import type { BoundRunner } from "./bindRunners.ts"
 import type { PoolSettings } from "./options.ts"
 import type { Batching, Runner } from "./Runner.ts"
 
-/** Jobs are claimed ahead only as far as they will start within this many milliseconds. */
+/** Jobs are claimed ahead only as far as they will start within this many milliseconds of the claim's arrival. */
 const claimAheadWindow = 10
 /** This bounds one cycle's claim, and with it the time for which the event loop is held. */
 const maxClaim = 500
@@ -77,7 +77,7 @@ interface PoolRoom {
   readonly room: number
 }
 
-const roomIn = (pool: SlotCount, quick: ReadonlyArray<JobTypeSlots>): PoolRoom => {
+const roomIn = (pool: SlotCount, quick: ReadonlyArray<JobTypeSlots>, window: number): PoolRoom => {
   let [ended, endedBefore, time, waiting] = [0, 0, 0, 0]
   for (const slots of quick) {
     ended += slots.ended
@@ -85,14 +85,14 @@ const roomIn = (pool: SlotCount, quick: ReadonlyArray<JobTypeSlots>): PoolRoom =
     time += (slots.ended + slots.endedBefore) * costOf(slots, pool.size)
     waiting += slots.waiting
   }
-  const inWindow = time === 0 ? Infinity : Math.floor((claimAheadWindow * (ended + endedBefore)) / time)
+  const inWindow = time === 0 ? Infinity : Math.floor((window * (ended + endedBefore)) / time)
   const ahead = Math.min(2 * Math.max(ended, endedBefore), inWindow)
   return { free: freeSlots(pool) + waiting, ahead, room: Math.max(0, freeSlots(pool) + ahead) }
 }
 
 /** A slow job is asked for while quick ones wait, or a backlog of those would keep it from ever being claimed. */
-const roomFor = (slots: JobTypeSlots, { ahead, free, room }: PoolRoom): number => {
-  const own = isQuick(slots) ? Math.floor(claimAheadWindow / costOf(slots, Math.min(slots.size, slots.pool.size))) : 0
+const roomFor = (slots: JobTypeSlots, { ahead, free, room }: PoolRoom, window: number): number => {
+  const own = isQuick(slots) ? Math.floor(window / costOf(slots, Math.min(slots.size, slots.pool.size))) : 0
   return Math.min(maxClaim, room, Math.min(freeSlots(slots), free) + Math.min(ahead, own))
 }
 
@@ -179,19 +179,26 @@ export class Capacity {
     return this.#pools.some((pool) => freeSlots(pool) < 0)
   }
 
-  /** What to ask the store for now. `spare` gives the room in the batch that a job type is gathering. */
-  request(spare: (slots: JobTypeSlots) => number): {
+  /**
+   * What to ask the store for now. `spare` gives the room in the batch that a job type is gathering, and `lead` the
+   * milliseconds for which jobs will go on starting before the answer is here.
+   */
+  request(
+    spare: (slots: JobTypeSlots) => number,
+    lead = 0
+  ): {
     readonly demands: ReadonlyArray<Demand>
     readonly pools: ReadonlyArray<number>
     readonly room: number
   } {
+    const window = claimAheadWindow + lead
     const quick = Map.groupBy(this.#jobTypes.filter(isQuick), ({ pool }) => pool)
-    const rooms = this.#pools.map((pool) => roomIn(pool, quick.get(pool) ?? []))
+    const rooms = this.#pools.map((pool) => roomIn(pool, quick.get(pool) ?? [], window))
     const demands = this.#jobTypes.flatMap((slots) => {
       const pool = this.#pools.indexOf(slots.pool)
       const { batching, definition } = slots.runner
       const batched = batching && batchDemand(slots, batching, spare(slots), rooms[pool]!)
-      const room = batched?.room ?? roomFor(slots, rooms[pool]!)
+      const room = batched?.room ?? roomFor(slots, rooms[pool]!, window)
       slots.endedBefore = slots.ended
       slots.ended = 0
       if (room <= 0) return []

@@ -23,6 +23,8 @@ const overlapFrom = 100
 const startSlice = 0.3
 /** How long outcomes gather, in milliseconds, while jobs that were claimed ahead keep the slots full. */
 const gatherTime = 5
+/** A worker claims further ahead by the time that its last cycle took, up to this many milliseconds. */
+const maxLead = 20
 
 export interface Dispatcher {
   readonly jobs: ClaimedJobs
@@ -56,9 +58,11 @@ export const makeDispatcher = Effect.fnUntraced(function* (options: {
   const suspectTurn = yield* makeSuspectTurn
   const emptied = Latch.makeUnsafe(true)
   const awaitingIdle = new Set<(nextAt: number) => void>()
-  let [claiming, fastPath, limited, auditing, revoked] = [true, false, false, false, false]
+  let [claiming, fastPath, limited, auditing, revoked] = [true, true, false, false, false]
   let failures = 0
   let overlapping = false
+  /** How many milliseconds the last cycle took. */
+  let cycleTime: number | undefined
 
   const audit = (): void => {
     auditing = true
@@ -116,25 +120,31 @@ export const makeDispatcher = Effect.fnUntraced(function* (options: {
     const askers = [...awaitingIdle]
     const checking = thorough || revoked
     auditing = revoked = false
+    if (overlapping) yield* Effect.forkChild(startSoon)
     if (checking) yield* reconcile
-    jobs.handBack(claiming ? maxSlotWait : 0)
+    // A cycle on a local store holds the event loop, so no job starts meanwhile.
+    const lead = store.isRemote ? Math.min(cycleTime ?? 0, maxLead) : 0
+    // Handing a job back and claiming it again takes two cycles, so a job may wait that much longer here.
+    jobs.handBack(claiming ? maxSlotWait + 2 * lead : 0)
 
     const now = options.rate ? yield* store.now : 0
-    const room = claiming ? capacity.request(jobs.batches.spare) : { demands: [], pools: [], room: 0 }
+    const room = claiming ? capacity.request(jobs.batches.spare, lead) : { demands: [], pools: [], room: 0 }
     const request: CycleRequest = {
       ...room,
       claimant: { worker: id },
       ended: jobs.ended.slice(),
       room: Math.min(room.room, starts.room(now)),
       roomForSuspect: !jobs.hasSuspect && suspectTurn.take(),
-      fastPath: fastPath && !thorough && askers.length === 0
+      fastPath: fastPath && askers.length === 0,
+      audit: thorough || cycleTime === undefined
     }
-    if (overlapping) yield* Effect.forkChild(startSoon)
+    const sentAt = elapsed()
     const result = yield* Effect.catchIf(send(request), isRejection, (error) =>
       request.ended.length === 0
         ? Effect.fail(error)
         : Effect.andThen(sendEach(request), send({ ...request, ended: [] }))
     )
+    cycleTime = elapsed() - sentAt
     jobs.ended.splice(0, request.ended.length)
     ;({ limited, fastPath } = result)
     starts.add(result.now, result.claimed.length)
