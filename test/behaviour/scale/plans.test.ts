@@ -42,8 +42,8 @@ const explaining = (database: Database, plans: Array<string>, fiberId: number) =
     )
   return Effect.acquireRelease(
     Effect.sync(() =>
-      vi.spyOn(Session.prototype, "query").mockImplementation(function (this: Session, statement, commits) {
-        const run = query.call(this, statement, commits)
+      vi.spyOn(Session.prototype, "query").mockImplementation(function (this: Session, statement, ...rest) {
+        const run = query.call(this, statement, ...rest)
         const hot = typeof statement !== "string" && statement.compile()[0].includes(`${database.prefix}_jobs`)
         return Effect.withFiber(({ id }) =>
           hot && id === fiberId ? Effect.all([tempt(this), explain(this, statement)]).pipe(Effect.andThen(run)) : run

@@ -109,6 +109,23 @@ export interface Shortcuts {
     readonly fastPath: boolean
     readonly listening: boolean
   }>
+  /**
+   * Runs a write in one statement with the check of its claims, and gives the jobs that passed. `write` gets those as a
+   * subquery. A job is left out if its claim has ended, if it has failed attempts, or if its row is locked.
+   */
+  readonly whileClaimed?: (
+    session: Session,
+    claims: ReadonlyArray<ClaimCheck>,
+    write: (held: Fragment) => Fragment
+  ) => Op<ReadonlyArray<number>>
+}
+
+export interface ClaimCheck {
+  readonly seq: number
+  readonly claim: number
+  readonly token: string | null
+  /** With 1, the job must already be marked as having steps to undo. */
+  readonly mustBeArmed: number
 }
 
 export interface Inserted {

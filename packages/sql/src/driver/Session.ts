@@ -92,10 +92,14 @@ export class Session implements Language {
     this.connection = connection
   }
 
-  /** Gives rows as tuples. `commits` marks a statement that makes a write permanent. */
+  /**
+   * Gives rows as tuples. `commits` marks a statement that makes a write permanent. Such a statement is prepared, unless
+   * `replans` says that its best plan depends on the size of a table.
+   */
   query<Row extends ReadonlyArray<unknown> = []>(
     statement: Statement<unknown> | string,
-    commits = false
+    commits = false,
+    replans = false
   ): Op<Array<Row>> {
     const [compiled, parameters] = typeof statement === "string" ? [statement, []] : statement.compile(true)
     const text = this.driver.phrase(compiled)
@@ -105,7 +109,7 @@ export class Session implements Language {
       return value instanceof StoredJson ? value.text : value
     })
     const exchange = Effect.suspend(() =>
-      this.#keepsPlans || commits
+      this.#keepsPlans || (commits && !replans)
         ? this.connection.executeValues(text, bound)
         : this.connection.executeValuesUnprepared(text, bound)
     )

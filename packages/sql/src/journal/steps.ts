@@ -1,100 +1,25 @@
 /** Reads and writes a workflow's journal, which is the record of its steps. */
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { isProgress, renewAttempts } from "#core/internal/model/journal"
+import { isProgress } from "#core/internal/model/journal"
 import type { StepRow } from "#core/internal/model/journalRows"
 import type { Claim, Draft, JobRow } from "#core/internal/model/rows"
 import type { CheckedSignal, Steps } from "#core/internal/store/Steps"
 import type { Op } from "#core/internal/store/Store"
-import { overwriting, type Session } from "../driver/Session.ts"
-import { int, ofJob, raw, shape, stepRow, text } from "../driver/shapes.ts"
 import { shareCommits } from "../driver/sharedCommit.ts"
 import type { Engine } from "../Engine.ts"
-import { lockClaimed, lockJobs } from "../jobs/save.ts"
+import { lockClaimed } from "../jobs/save.ts"
 import type { WriteTransaction } from "../jobs/WriteTransaction.ts"
 import { shareWrites } from "../sharedWrite.ts"
 import { readJournals, readNamed, readWaits } from "./reads.ts"
+import { record, type Recording, renew, writeSteps } from "./record.ts"
 import { sendSignals } from "./sendSignal.ts"
 import { wakeSetAside } from "./setAside.ts"
 import { receive } from "./signals.ts"
 import { insertChildren } from "./spawn.ts"
 
-const stepOfJob = ofJob(stepRow)
-const pinnedStep = shape<StepRow & { readonly job: number; readonly pinned: number }>({
-  ...stepOfJob.types,
-  pinned: int
-})
-
-/** A record needs no more of its job, whose payload may be large. */
-const recordingJob = shape<Pick<JobRow, "attempts" | "claim" | "seq" | "token" | "undo">>({
-  seq: int,
-  token: text,
-  claim: int,
-  attempts: int,
-  undo: text
-})
-
-const [seqColumn, ...renewedColumns] = shape<Pick<JobRow, "maxAttempts" | "rules" | "seq">>({
-  seq: int,
-  maxAttempts: int,
-  rules: text
-}).columns
-
 /** A journal can be long, so one read takes fewer of them than a batch has room for. */
 const journalWeight = 5
-
-/** Has jobs that have made progress start their count of failed attempts again. It reads their rules as they are now. */
-const renew = Effect.fnUntraced(function* (session: Session, seqs: ReadonlyArray<number>) {
-  const jobs = yield* lockJobs(session, seqs, raw(""))
-  const renewed = jobs.map(renewAttempts).filter((job, index) => job !== jobs[index])
-  yield* session.update(session.t.jobs, seqColumn!, renewedColumns, renewed)
-})
-
-const writeSteps = (session: Session, steps: ReadonlyArray<StepRow & { readonly job: number }>): Op<void> =>
-  session.insert(
-    session.t.steps,
-    pinnedStep,
-    // One statement cannot write a row twice.
-    [...new Map(steps.map((step) => [`${step.job}:${step.name}`, { ...step, pinned: 1 }])).values()],
-    session.sql`${overwriting(stepOfJob, "job", "name")} WHERE ${session.t.steps}.state <> 'completed' OR ${session.t.steps}.ordinal = excluded.ordinal`
-  )
-
-const record = Effect.fnUntraced(function* (
-  { session }: WriteTransaction,
-  calls: ReadonlyArray<{ readonly claim: Claim; readonly steps: ReadonlyArray<StepRow> }>
-) {
-  const held = yield* lockClaimed(
-    session,
-    calls.map(({ claim }) => claim),
-    recordingJob
-  )
-  const steps = calls.flatMap(({ claim, steps }) =>
-    held(claim) ? steps.map((step) => ({ ...step, job: claim.seq })) : []
-  )
-  yield* writeSteps(session, steps)
-  const retried = calls.flatMap(({ claim, steps }) =>
-    held(claim)?.attempts && steps.some(isProgress) ? [claim.seq] : []
-  )
-  if (retried.length > 0) yield* renew(session, retried)
-  const armed = steps.filter((step) => step.compensable === 1).map((step) => step.job)
-  if (armed.length > 0) {
-    yield* session.run(
-      session.sql`UPDATE ${session.t.jobs} SET undo = 'armed' WHERE seq ${session.oneOf(armed)} AND undo IS NULL`
-    )
-  }
-  // A step that was recorded as started has now failed, or steps have become final. The job may have nothing left to undo.
-  const failed = calls.flatMap(({ claim, steps }) =>
-    held(claim)?.undo === "armed" && steps.some((step) => step.state === "failed" || step.kind === "commit")
-      ? [claim.seq]
-      : []
-  )
-  if (failed.length > 0) {
-    yield* session.run(session.sql`
-      UPDATE ${session.t.jobs} AS j SET undo = NULL WHERE seq ${session.oneOf(failed)}
-        AND NOT EXISTS (SELECT 1 FROM ${session.t.steps} AS s WHERE s.job = j.seq AND s.compensable = 1)`)
-  }
-  return calls.map(({ claim }) => held(claim) !== undefined)
-})
 
 interface Decision {
   readonly claim: Claim
@@ -160,7 +85,7 @@ const spawnAll = (
   )
 
 export const makeSteps = Effect.fnUntraced(function* (engine: Engine): Effect.fn.Return<Steps, never, Scope.Scope> {
-  const { db, now, write } = engine
+  const { db, now } = engine
   const journal = yield* shareCommits(
     db,
     (calls: Parameters<typeof readJournals>[1]) => db.direct((session) => readJournals(session, calls)),
@@ -169,7 +94,7 @@ export const makeSteps = Effect.fnUntraced(function* (engine: Engine): Effect.fn
   const waits = yield* shareCommits(db, (calls: Parameters<typeof readWaits>[1]) =>
     Effect.flatMap(now, (now) => db.direct((session) => readWaits(session, calls, now)))
   )
-  const recording = yield* shareCommits(db, (calls: Parameters<typeof record>[1]) => write((tx) => record(tx, calls)))
+  const recording = yield* shareCommits(db, (calls: ReadonlyArray<Recording>) => record(engine, calls))
   const receiving = yield* shareWrites(engine, receiveAll)
   const spawning = yield* shareWrites(engine, spawnAll, ({ children }) => Math.max(1, children.length))
 

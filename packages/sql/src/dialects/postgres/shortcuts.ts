@@ -1,12 +1,13 @@
-/** The single statements that do a plain enqueue and a fast-path cycle in one round trip each. */
+/** The single statements that do a plain enqueue, a fast-path cycle and the record of a step in one round trip each. */
 import * as Effect from "effect/Effect"
 import { currentLane, isPlain } from "#core/internal/model/claims"
 import type { Database } from "../../driver/Database.ts"
-import type { Shortcuts } from "../../driver/Dialect.ts"
-import { claimedJob, raw, shape } from "../../driver/shapes.ts"
+import type { ClaimCheck, Shortcuts } from "../../driver/Dialect.ts"
+import { claimedJob, int, raw, shape, text } from "../../driver/shapes.ts"
 import { fromStored, rowsParameter } from "../../driver/text.ts"
 import { type Bookmark, Bookmarks } from "./Bookmarks.ts"
 import { claimedColumns } from "./cycleFunction.ts"
+import { lockTimeouts } from "./dialect.ts"
 import { makeInserts } from "./inserts.ts"
 import { type Namespace, qualify, searchPathOf } from "./schema.ts"
 
@@ -57,7 +58,7 @@ const makeCycle = (namespace: Namespace, counted: Effect.Effect<void>): NonNulla
       return Effect.as(recorded === null && numbers === null ? Effect.void : counted, {
         recorded: new Set(recorded),
         claimed: (numbers ?? []).map((values, index) => {
-          for (const text of texts![index]!) values.push(text && fromStored(text))
+          for (const stored of texts![index]!) values.push(stored && fromStored(stored))
           return claimed.decode(values)
         }),
         // A job may be hidden before a bookmark, so the worker looks again when that has run out.
@@ -69,7 +70,25 @@ const makeCycle = (namespace: Namespace, counted: Effect.Effect<void>): NonNulla
   }
 }
 
+const claimCheck = shape<ClaimCheck>({ seq: int, claim: int, token: text, mustBeArmed: int })
+
+const whileClaimed: NonNullable<Shortcuts["whileClaimed"]> = (session, claims, write) => {
+  const { sql, t } = session
+  const statement = sql`
+    WITH held AS (
+      SELECT j.seq FROM set_config('lock_timeout', ${lockTimeouts.usual}, true), ${session.source(claimCheck.columns, claims)} AS c, LATERAL (
+        SELECT seq FROM ${t.jobs}
+        WHERE seq = c.seq AND claim = c.claim AND token = coalesce(c.token, token) AND attempts = 0
+          AND (c.must_be_armed = 0 OR undo IS NOT NULL)
+        FOR UPDATE SKIP LOCKED
+      ) AS j
+    ), written AS (${write(raw("(SELECT seq FROM held)"))})
+    SELECT seq FROM held`
+  return Effect.map(session.query<[seq: number]>(statement, true, true), (rows) => rows.flat())
+}
+
 export const makeShortcuts = (db: Database, namespace: Namespace, counted: Effect.Effect<void>): Shortcuts => ({
   ...makeInserts(db, namespace, counted),
-  cycle: makeCycle(namespace, counted)
+  cycle: makeCycle(namespace, counted),
+  whileClaimed
 })

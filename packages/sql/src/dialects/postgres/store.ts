@@ -47,7 +47,7 @@ export const makePostgresStore = Effect.fnUntraced(function* (
   if (!(yield* ForDiagnosis)) yield* repairs.watch(db)
 
   const primitives = yield* makePrimitives(db, namespace)
-  const { cycle, ...inserts } = makeShortcuts(db, namespace, primitives.counted)
+  const { cycle, ...statements } = makeShortcuts(db, namespace, primitives.counted)
   const presence = presenceOf(driver, db)
   const notifier = yield* notifierOf({ ...driver, wakeUps: repairs.following(driver.wakeUps) }, namespace)
   const store = yield* makeStore(
@@ -57,7 +57,7 @@ export const makePostgresStore = Effect.fnUntraced(function* (
       now: yield* clockOf(db, "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)"),
       backUp: driver.backUp,
       // The one right that is not required is that to execute the cycle's function.
-      shortcuts: cycle && missingGrants.every(({ required }) => required) ? { ...inserts, cycle } : inserts,
+      shortcuts: cycle && missingGrants.every(({ required }) => required) ? { ...statements, cycle } : statements,
       notifier,
       // This comes after the notifier, so that it closes first and its last commits are still announced.
       join: yield* makeJoin(db)
