@@ -1,7 +1,7 @@
 /**
  * Runs the workloads on millrace and its peers in alternating rounds, and prints medians as Markdown.
  *
- * npm run bench -- [--store sqlite|postgres] [--rounds 3] [--alone] [--chart FILE.svg] [workload...]
+ * npm run bench -- [--store sqlite|postgres] [--rounds 3] [--alone] [--floor] [--chart FILE.svg] [workload...]
  */
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import { Array as Arr, Effect, Schema, Scope } from "effect"
@@ -13,7 +13,7 @@ import { parseArgs, promisify } from "node:util"
 import { installRuntimes, programOf, runtimeEnvironment } from "../support/runtimes.ts"
 import { chart } from "./chart.ts"
 import * as Places from "./places.ts"
-import { plan, type StoreName, type Trial } from "./plan.ts"
+import { plan, type StoreName, type Trial, withFloor } from "./plan.ts"
 import { type Result, type Sample, summarize, table } from "./report.ts"
 import { servers } from "./servers.ts"
 import { type Workload, type WorkloadName, workloads } from "./workloads.ts"
@@ -21,13 +21,20 @@ import { type Workload, type WorkloadName, workloads } from "./workloads.ts"
 const text = { type: "string" } as const
 const { positionals, values } = parseArgs({
   allowPositionals: true,
-  options: { store: text, rounds: { ...text, default: "3" }, alone: { type: "boolean" }, chart: text }
+  options: {
+    store: text,
+    rounds: { ...text, default: "3" },
+    alone: { type: "boolean" },
+    floor: { type: "boolean" },
+    chart: text
+  }
 })
 const flags = Schema.decodeUnknownSync(
   Schema.Struct({
     store: Schema.optional(Schema.Literals(["sqlite", "postgres"])),
     rounds: Schema.FiniteFromString.check(Schema.isInt(), Schema.isGreaterThan(0)),
     alone: Schema.optional(Schema.Boolean),
+    floor: Schema.optional(Schema.Boolean),
     chart: Schema.optional(Schema.String),
     workloads: Schema.Array(Schema.Literals(Object.keys(workloads) as Array<WorkloadName>))
   })
@@ -64,7 +71,8 @@ const measureStore = Effect.fnUntraced(function* (store: StoreName) {
     .filter(({ workload }) => flags.workloads.length === 0 || flags.workloads.includes(workload))
     .map(({ rivals, workload }) => [
       { workload, system: "millrace" },
-      ...rivals.filter(({ system }) => !flags.alone || system === "millrace")
+      ...rivals.filter(({ system }) => !flags.alone || system === "millrace"),
+      ...(flags.floor && withFloor.has(workload) ? [{ workload, system: "floor" }] : [])
     ])
   const results: Array<Result> = []
   // The machine's speed drifts, so each row measures its own baseline beside it.

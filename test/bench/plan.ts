@@ -64,4 +64,16 @@ export const plan = {
   ]
 } satisfies Record<string, ReadonlyArray<Row>>
 
+/** The workloads that `floor.ts` can run. */
+export const withFloor: ReadonlySet<WorkloadName> = new Set([
+  ...queueing,
+  "enqueue1-full",
+  "bulk-full",
+  "drain100-unkept",
+  "latency-p99",
+  "latency-p99-full",
+  "workflows",
+  "wal"
+] as const)
+
 export type StoreName = keyof typeof plan
