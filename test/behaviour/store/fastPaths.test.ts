@@ -22,7 +22,10 @@ const stepCount = 48
 const names = ["a", "b", "c"]
 const queueOf = (name: string) => (name === "c" ? "other" : "default")
 const texts = ["1", `{"a":[null]}`, JSON.stringify("zoë 😀 \0 \u001e \\ \ud800"), `""`]
-const keeps: ReadonlyArray<Rules> = [{ keep: { completed: { age: 5000 } } }, { keep: { completed: { age: 0 } } }]
+const keeps: ReadonlyArray<Rules> = [
+  { keep: { completed: { age: 5000 } } },
+  { keep: { completed: { age: 0 } }, dated: true }
+]
 
 /** Each of these is one way in which two drafts can differ. */
 const variations = ({ below, pick }: Random, now: number): ReadonlyArray<Partial<Draft>> => {

@@ -765,7 +765,7 @@ SELECT array_agg(seq) INTO _recorded FROM moved; END IF;
 WITH gone AS (
   DELETE FROM millrace_jobs AS j USING jsonb_array_elements(_completions) AS c
   WHERE j.seq = (c -> 0)::bigint AND j.claim = (c -> 1)::bigint AND (c -> 2)::bigint = _now
-    AND j.rules::jsonb - '{keep,key,startBy,forgiven,pinned}'::text[] = '{}' AND coalesce(j.unique_key, j.address) IS NULL
+    AND j.rules::jsonb - '{keep,key,startBy,forgiven,pinned,dated}'::text[] = '{}' AND coalesce(j.unique_key, j.address) IS NULL
     AND (SELECT true FROM millrace_reservations WHERE job_id = j.seq || '-' || right(j.token, 12) LIMIT 1) IS NULL
   RETURNING j.seq, j.token, j.lane, j.name, j.queue, j.version
 ), counted AS (

@@ -9,7 +9,7 @@ import { countsAndEvents, numbers, settings, texts } from "./cycleFunction.ts"
 const manyLanes = 32
 
 /** The rules that give a job no rows elsewhere, and nobody who has yet to read its outcome. */
-const harmlessRules = "{keep,key,startBy,forgiven,pinned}"
+const harmlessRules = "{keep,key,startBy,forgiven,pinned,dated}"
 
 /**
  * Selects the first ready jobs of the want `w`. If it has a bookmark, the jobs of that priority are read from there on.
