@@ -110,7 +110,7 @@ export const makeQueueing = Effect.fnUntraced(function* (
       ),
 
     publish: (definitions) =>
-      db.transact((session) =>
+      db.direct((session) =>
         session.insert(
           t.definitions,
           definitionRow,

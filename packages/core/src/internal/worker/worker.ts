@@ -55,7 +55,8 @@ export const startWorker = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Worker, InvalidInput | StoreError, Scope.Scope> {
   const { settings, store } = runtime
   const { token } = yield* Platform
-  const id = token()
+  // Each claim writes the id into a row and an index, so it is kept short.
+  const id = token().slice(-12)
   let closeTime = 1000
   const owned = Scope.provide(yield* scopeClosingWithin(() => Math.max(minCloseTime, closeTime)))
   const onError = yield* owned(makeErrorReporter(pool.onError))
