@@ -58,7 +58,8 @@ export const plan = {
     ...against(["retry-storm"], "pg-boss", "bullmq"),
     ...beside("far-1", "far-30"),
     ...beside("far-1-keyed", "far-30-keyed"),
-    ...against(["workflows"], "dbos"),
+    // Absurd's package does not have its schema, so it runs only when it is given that file.
+    ...against(["workflows"], "dbos", ...(process.env.ABSURD_SQL ? ["absurd"] : [])),
     ...against(["threads"], "bullmq"),
     ...own
   ]
