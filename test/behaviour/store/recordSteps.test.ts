@@ -1,5 +1,5 @@
 /** PostgreSQL records most steps in one statement, which must do just what the general transaction does. */
-import { expect } from "@effect/vitest"
+import { expect, vi } from "@effect/vitest"
 import { Effect } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { TestClock } from "effect/testing"
@@ -7,6 +7,7 @@ import type { Ended } from "#core/internal/model/cycle"
 import { engineFailure } from "#core/internal/model/failure"
 import type { StepRow } from "#core/internal/model/journalRows"
 import { Store } from "#core/internal/store/Store"
+import { Session } from "#sql/driver/Session"
 import { type Database, testQueueLayer } from "../../support/database.ts"
 import { demandFor, draftOf, workerRow } from "../../support/drafts.ts"
 import { range, seeded } from "../../support/seeded.ts"
@@ -66,7 +67,7 @@ const play = Effect.fnUntraced(function* ({ prefix }: Database, seed: number, ge
     // A claim that has ended is among these, and so is one whose number a failover has given to another job.
     const calls = [...new Set(range(2 + below(5)).map(() => pick(claims)))].map((job) => {
       const claim = below(8) === 0 ? { ...job, token: "another" } : job
-      return store.steps.record(claim, range(1 + below(2)).map(randomStep))
+      return store.steps.record(claim, range(pick([1, 1, 1, 2])).map(randomStep))
     })
     seen.push({
       stood: yield* general ? store.atomically(Effect.all(calls)) : Effect.all(calls, { concurrency: "unbounded" }),
@@ -96,6 +97,31 @@ onEachStore("the record of a step", ({ kind, live, test }) => {
       expect(yield* record({ name: "second", compensable: 1 })).toHaveLength(1)
       expect((yield* steps.journal(job!.seq)).map(({ name }) => name).sort()).toEqual(["first", "plain", "second"])
     })
+
+  const overtaken = {
+    "has failed": [{ state: "waiting", compensable: 1 }, { state: "failed" }],
+    "has become final": [{ compensable: 1 }, { compensable: 0 }]
+  } as const
+  for (const [what, [first, later]] of kind === "postgres" ? Object.entries(overtaken) : []) {
+    test(`changes nothing if a copy of it arrives once the step ${what}`, function* () {
+      const [{ steps }, [job]] = [yield* Store, yield* claimJobs(1)]
+      yield* steps.record(job!, [stepOf({ name: "earlier", compensable: 1 })])
+      const { mock, mockRestore } = vi.spyOn(Session.prototype, "query")
+      yield* steps.record(job!, [stepOf(first)])
+      const place = mock.calls.findIndex(([, commits]) => commits)
+      const [session, statement] = [mock.contexts[place] as Session, mock.calls[place]![0]]
+      mockRestore()
+      yield* steps.record(job!, [stepOf(later)])
+      const journal = yield* steps.journal(job!.seq)
+      expect(journal).toContainEqual(stepOf(later))
+      yield* Effect.scoped(
+        Effect.flatMap((yield* SqlClient).reserve, (connection) =>
+          new Session(session, connection, "none").query(statement)
+        )
+      )
+      expect(yield* steps.journal(job!.seq)).toEqual(journal)
+    })
+  }
 
   test("of an attempt that has lost its job is refused, beside that of the next attempt", function* () {
     const [{ steps }, [lost]] = [yield* Store, yield* claimJobs(1)]

@@ -110,8 +110,8 @@ export interface Shortcuts {
     readonly listening: boolean
   }>
   /**
-   * Runs a write in one statement with the check of its claims, and gives the jobs that passed. `write` gets those as a
-   * subquery. A job is left out if its claim has ended, if it has failed attempts, or if its row is locked.
+   * Runs a write in one statement with the check of its claims, and gives the numbers that it returns. `write` gets the
+   * jobs that passed as a subquery. A job is left out if its claim has ended, if it has failed attempts, or if its row is locked.
    */
   readonly whileClaimed?: (
     session: Session,

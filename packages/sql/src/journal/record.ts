@@ -1,6 +1,5 @@
 /** Writes the rows of a journal, provided that the attempt's claim still stands. */
 import * as Effect from "effect/Effect"
-import type { Fragment } from "effect/sql/Statement"
 import type { StoreError } from "#core/Errors"
 import { isProgress, renewAttempts } from "#core/internal/model/journal"
 import type { StepRow } from "#core/internal/model/journalRows"
@@ -54,11 +53,13 @@ const rowsOf = (steps: ReadonlyArray<StepOfJob>) => [
   ...new Map(steps.map((step) => [`${step.job}:${step.name}`, { ...step, pinned: 1 }])).values()
 ]
 
-const overwritingOpen = ({ sql, t }: Session): Fragment =>
-  sql`${overwritingStep} WHERE ${t.steps}.state <> 'completed' OR ${t.steps}.ordinal = excluded.ordinal`
-
 export const writeSteps = (session: Session, steps: ReadonlyArray<StepOfJob>): Op<void> =>
-  session.insert(session.t.steps, pinnedStep, rowsOf(steps), overwritingOpen(session))
+  session.insert(
+    session.t.steps,
+    pinnedStep,
+    rowsOf(steps),
+    session.sql`${overwritingStep} WHERE ${session.t.steps}.state <> 'completed' OR ${session.t.steps}.ordinal = excluded.ordinal`
+  )
 
 const stepsOf = ({ claim, steps }: Recording): ReadonlyArray<StepOfJob> =>
   steps.map((step) => ({ ...step, job: claim.seq }))
@@ -99,13 +100,17 @@ const recordInTransaction = Effect.fnUntraced(function* (
   return calls.map(({ claim }) => held(claim) !== undefined)
 })
 
-/** Records in one statement the calls that leave their job's row as it is, where the dialect can, and gives those calls. */
+/**
+ * Records the simplest calls in one statement, where the dialect can, and gives those that it wrote. The statement commits
+ * by itself, so a copy that the network held up can arrive after its retry and after later writes. It therefore only adds
+ * a row or completes one that waits, which such a copy cannot do a second time.
+ */
 const recordPlain = Effect.fnUntraced(function* ({ db, shortcuts }: Engine, calls: ReadonlyArray<Recording>) {
   const { whileClaimed } = shortcuts
   if (whileClaimed === undefined || (yield* db.inTransaction)) return []
-  // The statement tells rows apart by their job, so it cannot take two attempts of one job.
+  // The statement tells rows apart by their job, and may write some and not others, so it takes one row for a job.
   const plain = [...Map.groupBy(calls, ({ claim }) => claim.seq).values()].flatMap((own) =>
-    own.length === 1 && !mayDisarm(own[0]!) ? own : []
+    own.length === 1 && own[0]!.steps.length === 1 && !mayDisarm(own[0]!) ? own : []
   )
   const rows = rowsOf(plain.flatMap(stepsOf))
   if (chunks(rows, ({ value }) => value?.length ?? 0).length !== 1) return []
@@ -113,18 +118,20 @@ const recordPlain = Effect.fnUntraced(function* ({ db, shortcuts }: Engine, call
     seq,
     claim,
     token,
-    mustBeArmed: Number(steps.some(({ compensable }) => compensable === 1))
+    mustBeArmed: steps[0]!.compensable
   }))
+  const { sql, t } = db
+  const forwardOnly = sql`${overwritingStep} WHERE ${t.steps}.state = 'waiting' AND excluded.state = 'completed'`
   const seqs = yield* db.direct((session) =>
     whileClaimed(session, claims, (held) =>
-      session.insertion(session.t.steps, pinnedStep, rows, session.sql`AND job IN ${held} ${overwritingOpen(session)}`)
+      session.insertion(t.steps, pinnedStep, rows, sql`AND job IN ${held} ${forwardOnly} RETURNING job`)
     )
   )
   const written = new Set(seqs)
   return plain.filter(({ claim }) => written.has(claim.seq))
 })
 
-/** Says for each call whether its claim stood. Writing a call twice does no harm, so the batch need not be atomic. */
+/** Says for each call whether its claim stood. A call that fails is sent again whole, so the batch need not be atomic. */
 export const record = Effect.fnUntraced(function* (
   engine: Engine,
   calls: ReadonlyArray<Recording>

@@ -82,8 +82,8 @@ const whileClaimed: NonNullable<Shortcuts["whileClaimed"]> = (session, claims, w
           AND (c.must_be_armed = 0 OR undo IS NOT NULL)
         FOR UPDATE SKIP LOCKED
       ) AS j
-    ), written AS (${write(raw("(SELECT seq FROM held)"))})
-    SELECT seq FROM held`
+    )
+    ${write(raw("(SELECT seq FROM held)"))}`
   return Effect.map(session.query<[seq: number]>(statement, true, true), (rows) => rows.flat())
 }
 
