@@ -78,6 +78,19 @@ onPostgres("a role", (test) => {
     for (const text of ["a", "b", "c"]) expect(yield* run(Echo.execute({ text }))).toBe(text)
     expect(worker.errors).toEqual([])
   })
+
+  test("that loses the right to execute functions while it runs a job still records it", function* (database) {
+    const { app, grant, grantAll, run } = yield* withRole(database)
+    yield* Effect.andThen(grantAll, grant("EXECUTE", "FUNCTIONS"))
+    const queue = yield* openQueue(app)
+    const worker = yield* queue.run(startEchoing())
+    const { id } = yield* queue.run(Echo.enqueue({ text: "wait" }))
+    yield* worker.gate.reached
+    yield* run(`REVOKE ALL ON ALL FUNCTIONS IN SCHEMA ${app.prefix} FROM ${app.prefix}`)
+    yield* worker.gate.open
+    expect([yield* queue.run(Echo.result(id)), yield* queue.run(Echo.execute({ text: "b" }))]).toEqual(["wait", "b"])
+    expect(worker.runs).toEqual(["wait", "b"])
+  })
 })
 
 onPostgres("a sequence that is behind its rows", (test) => {

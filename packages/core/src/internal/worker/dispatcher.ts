@@ -13,6 +13,7 @@ import { makeWaker } from "../platform/Waker.ts"
 import type { Op, StoreService } from "../store/Store.ts"
 import type { Capacity } from "./capacity.ts"
 import { ClaimedJobs, maxSlotWait } from "./ClaimedJobs.ts"
+import { FastPath } from "./FastPath.ts"
 import { refused } from "./retries.ts"
 import { makeStartLog } from "./startLog.ts"
 import { makeSuspectTurn } from "./suspectTurn.ts"
@@ -58,11 +59,12 @@ export const makeDispatcher = Effect.fnUntraced(function* (options: {
   const suspectTurn = yield* makeSuspectTurn
   const emptied = Latch.makeUnsafe(true)
   const awaitingIdle = new Set<(nextAt: number) => void>()
-  let [claiming, fastPath, limited, auditing, revoked] = [true, true, false, false, false]
+  const fastPath = new FastPath()
+  let [claiming, limited, auditing, revoked] = [true, false, false, false]
   let failures = 0
   let overlapping = false
   /** How many milliseconds the last cycle took. */
-  let cycleTime: number | undefined
+  let cycleTime = 0
 
   const audit = (): void => {
     auditing = true
@@ -120,10 +122,11 @@ export const makeDispatcher = Effect.fnUntraced(function* (options: {
     const askers = [...awaitingIdle]
     const checking = thorough || revoked
     auditing = revoked = false
+    if (thorough) fastPath.recheck()
     if (overlapping) yield* Effect.forkChild(startSoon)
     if (checking) yield* reconcile
     // A cycle on a local store holds the event loop, so no job starts meanwhile.
-    const lead = store.isRemote ? Math.min(cycleTime ?? 0, maxLead) : 0
+    const lead = store.isRemote ? Math.min(cycleTime, maxLead) : 0
     // Handing a job back and claiming it again takes two cycles, so a job may wait that much longer here.
     jobs.handBack(claiming ? maxSlotWait + 2 * lead : 0)
 
@@ -135,8 +138,8 @@ export const makeDispatcher = Effect.fnUntraced(function* (options: {
       ended: jobs.ended.slice(),
       room: Math.min(room.room, starts.room(now)),
       roomForSuspect: !jobs.hasSuspect && suspectTurn.take(),
-      fastPath: fastPath && askers.length === 0,
-      audit: thorough || cycleTime === undefined
+      fastPath: fastPath.allowed && askers.length === 0,
+      audit: thorough || fastPath.needsCheck(room.demands)
     }
     const sentAt = elapsed()
     const result = yield* Effect.catchIf(send(request), isRejection, (error) =>
@@ -146,7 +149,8 @@ export const makeDispatcher = Effect.fnUntraced(function* (options: {
     )
     cycleTime = elapsed() - sentAt
     jobs.ended.splice(0, request.ended.length)
-    ;({ limited, fastPath } = result)
+    limited = result.limited
+    fastPath.note(request.demands, result.fastPath)
     starts.add(result.now, result.claimed.length)
     if (overlapping) jobs.startWaiting()
     jobs.accept(result.claimed, (seq) => options.rate !== undefined || result.rated?.has(seq) === true)
@@ -159,7 +163,7 @@ export const makeDispatcher = Effect.fnUntraced(function* (options: {
     const more =
       overlapping ||
       jobs.ended.length > (result.postponed?.length ?? 0) ||
-      (result.claimed.length > 0 && (result.claimed.length >= request.room || !fastPath))
+      (result.claimed.length > 0 && (result.claimed.length >= request.room || !result.fastPath))
     if (!thorough || more || !jobs.isEmpty || request.ended.length > 0) onWork()
     if (jobs.isEmpty) emptied.openUnsafe()
     else emptied.closeUnsafe()
@@ -178,6 +182,8 @@ export const makeDispatcher = Effect.fnUntraced(function* (options: {
     onFailure: (cause) => {
       if (!jobs.hasSuspect) suspectTurn.release()
       auditing = true
+      // The fast path itself may be what fails, as when the right to call its function has been revoked.
+      fastPath.allowed = false
       return Effect.andThen(onError(cause), realSleep(Math.min(1000, 25 * 2 ** failures++)))
     }
   }).pipe(Effect.forever({ disableYield: true }))
