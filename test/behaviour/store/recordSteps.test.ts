@@ -106,11 +106,11 @@ onEachStore("the record of a step", ({ kind, live, test }) => {
     test(`changes nothing if a copy of it arrives once the step ${what}`, function* () {
       const [{ steps }, [job]] = [yield* Store, yield* claimJobs(1)]
       yield* steps.record(job!, [stepOf({ name: "earlier", compensable: 1 })])
-      const { mock, mockRestore } = vi.spyOn(Session.prototype, "query")
+      const spy = vi.spyOn(Session.prototype, "query")
       yield* steps.record(job!, [stepOf(first)])
-      const place = mock.calls.findIndex(([, commits]) => commits)
-      const [session, statement] = [mock.contexts[place] as Session, mock.calls[place]![0]]
-      mockRestore()
+      const place = spy.mock.calls.findIndex(([, commits]) => commits)
+      const [session, statement] = [spy.mock.contexts[place] as Session, spy.mock.calls[place]![0]]
+      spy.mockRestore()
       yield* steps.record(job!, [stepOf(later)])
       const journal = yield* steps.journal(job!.seq)
       expect(journal).toContainEqual(stepOf(later))
