@@ -26,7 +26,9 @@ export const useRow: Shape<UseRow> = shape<UseRow>({
   lane: int,
   priority: int,
   runAt: int,
-  lapsesAt: int
+  lapsesAt: int,
+  tenant: int,
+  turn: int
 })
 
 const askedRow = shape<BudgetKey & { readonly capacity: number }>({ scope: int, key: text, capacity: int })

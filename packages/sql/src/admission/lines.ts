@@ -30,6 +30,7 @@ import {
   replaceUses,
   useRow
 } from "./budgets.ts"
+import { inTurn } from "./lineTurns.ts"
 import { retryAfter, tryLockJobs } from "./tryLockJobs.ts"
 
 /** At most this many of one line are moved in one go. */
@@ -142,7 +143,8 @@ const callLine = Effect.fnUntraced(function* (tx: WriteTransaction, budget: Budg
   if (budget.heldUntil !== null) return tx.markAt(marker, budget.heldUntil)
   if (budget.first === undefined || (budget.reserved > 0 && !(yield* reviewCalls(tx, budget)))) return
   const fitting = session.sql`cost <= ${capacityOf(budget.limit)}`
-  const line = yield* firstUses(tx, budget, "waiting", fitting, Math.max(1, Math.min(batchSize, roomIn(budget) + 1)))
+  const places = yield* firstUses(tx, budget, "waiting", fitting, Math.max(1, Math.min(batchSize, roomIn(budget) + 1)))
+  const line = yield* inTurn(session, places, fitting)
   const due = toCall(budget, line)
   if (due.length < line.length && budget.refillsAt < Infinity) tx.markAt(marker, budget.refillsAt)
   if (due.length === 0) return
@@ -160,7 +162,7 @@ const callLine = Effect.fnUntraced(function* (tx: WriteTransaction, budget: Budg
   yield* replaceUses(
     session,
     uses,
-    uses.map((use): UseRow => ({ ...use, state: "called", lapsesAt }))
+    uses.map((use): UseRow => ({ ...use, state: "called", lapsesAt, tenant: null, turn: null }))
   )
 })
 

@@ -6,6 +6,7 @@ import { laneOf } from "#core/internal/model/identity"
 import type { JobRow, StoredUse, UseRow } from "#core/internal/model/rows"
 import type { WriteTransaction } from "../jobs/WriteTransaction.ts"
 import { budgetMarker, limitRow, readBudgets, readLimitRows, readUses, replaceUses, toLimitRow } from "./budgets.ts"
+import { tenantOf, withTurns } from "./lineTurns.ts"
 import { logStarts, type NewStarts } from "./rates.ts"
 
 export interface Taker {
@@ -76,13 +77,15 @@ export const takeLimits = Effect.fnUntraced(function* (
     wants.forEach(({ budget, cost }, index) => {
       const [{ key, limit, scope }, state] = [budget, states[index]]
       if (state === undefined) return
-      rows.push({ ...place, step, scope, key, state, cost, claim, lane: laneOf(job, job.crashes), lapsesAt: null })
+      const use = { ...place, step, scope, key, state, cost, claim, lane: laneOf(job, job.crashes), lapsesAt: null }
+      const tenant = state === "waiting" && job.groupKey !== null ? tenantOf(use, job.groupKey) : null
+      rows.push({ ...use, tenant, turn: own.find((before) => before.tenant === tenant)?.turn ?? null })
       if (starts && limit.rate) spent.push({ subject: budgetId(budget), rate: limit.rate, count: cost, delay })
       if (!starts || budget.first !== undefined) tx.mark(budgetMarker(budget))
     })
     for (const use of own) if (!starts || use.state !== "called") tx.mark(budgetMarker(use))
   }
-  yield* replaceUses(session, old, rows)
+  yield* replaceUses(session, old, yield* withTurns(session, rows))
   if (spent.length > 0) yield* logStarts(tx, spent)
   return { passed, refused }
 })

@@ -128,11 +128,16 @@ export const version2 = (p: string, { int, keyed, serial, text }: Vocabulary): R
     priority ${int} NOT NULL,
     run_at ${int} NOT NULL,
     lapses_at ${int},
+    tenant ${int},
+    turn ${int},
     state ${text} NOT NULL,
     step ${text} NOT NULL,
     key ${text} NOT NULL
   )`,
   `CREATE INDEX ${p}_limit_uses_line ON ${p}_limit_uses (scope, state, key, priority DESC, run_at, job)`,
+  // Only the uses of grouped jobs have a turn, and only while they wait.
+  `CREATE INDEX ${p}_limit_uses_turns ON ${p}_limit_uses (lane, scope, key, priority, turn, job) WHERE turn IS NOT NULL`,
+  `CREATE INDEX ${p}_limit_uses_tenant ON ${p}_limit_uses (tenant, turn) WHERE tenant IS NOT NULL`,
   `CREATE INDEX ${p}_limit_uses_job ON ${p}_limit_uses (job)`,
   `CREATE INDEX ${p}_limit_uses_kept ON ${p}_limit_uses (job) WHERE state = 'kept'`,
 

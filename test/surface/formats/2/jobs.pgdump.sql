@@ -463,6 +463,8 @@ CREATE TABLE public.millrace_limit_uses (
     priority bigint NOT NULL,
     run_at bigint NOT NULL,
     lapses_at bigint,
+    tenant bigint,
+    turn bigint,
     state text NOT NULL COLLATE pg_catalog."C",
     step text NOT NULL COLLATE pg_catalog."C",
     key text NOT NULL COLLATE pg_catalog."C"
@@ -745,17 +747,17 @@ CREATE TABLE public.millrace_workers (
 WITH (autovacuum_vacuum_threshold='500', autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_cost_delay='1', vacuum_index_cleanup='on', vacuum_truncate='true');
 
 COPY public.millrace_activity (width, at, subject, completed, retried, failed, runs, waited, ran, max_waited, max_ran, name, queue) FROM stdin;
-60000	1767225600000	5374459007179	0	0	0	2	0	175	0	88	order	default
+60000	1767225600000	5374459007179	0	0	0	2	0	102	0	52	order	default
 60000	1767225600000	84952215808960	1	0	0	1	0	0	0	1	grouped	default
-60000	1767225600000	188114942241407	2	2	1	5	0	7	0	5	mail	default
+60000	1767225600000	188114942241407	2	2	1	5	0	9	0	8	mail	default
 60000	1767225600000	266288589221817	1	0	0	1	0	0	0	1	daily	default
-900000	1767225600000	5374459007179	0	0	0	2	0	175	0	88	order	default
+900000	1767225600000	5374459007179	0	0	0	2	0	102	0	52	order	default
 900000	1767225600000	84952215808960	1	0	0	1	0	0	0	1	grouped	default
-900000	1767225600000	188114942241407	2	2	1	5	0	7	0	5	mail	default
+900000	1767225600000	188114942241407	2	2	1	5	0	9	0	8	mail	default
 900000	1767225600000	266288589221817	1	0	0	1	0	0	0	1	daily	default
-7200000	1767225600000	5374459007179	0	0	0	2	0	175	0	88	order	default
+7200000	1767225600000	5374459007179	0	0	0	2	0	102	0	52	order	default
 7200000	1767225600000	84952215808960	1	0	0	1	0	0	0	1	grouped	default
-7200000	1767225600000	188114942241407	2	2	1	5	0	7	0	5	mail	default
+7200000	1767225600000	188114942241407	2	2	1	5	0	9	0	8	mail	default
 7200000	1767225600000	266288589221817	1	0	0	1	0	0	0	1	daily	default
 \.
 
@@ -771,17 +773,20 @@ COPY public.millrace_consumers (name, version, asked_at) FROM stdin;
 COPY public.millrace_counts (lane, count, version, state, name, queue) FROM stdin;
 176705256664554	1	1	failed	mail	default
 258543062667072	1	1	scheduled	debounced	default
+432959650880072	2	1	blocked	grouped	default
 176705256664554	2	1	completed	mail	default
 439482301840452	1	1	completed	daily	default
 432959650880072	1	1	completed	grouped	default
 59570018154348	2	1	waiting	order	default
+176705256664554	3	1	scheduled	mail	default
+176705256664554	1	1	ready	mail	default
+176705256664554	-1	1	ready	mail	default
 176705256664554	1	1	cancelled	mail	default
 176705256664554	1	1	held	mail	default
 451506786127246	1	1	ready	unique	default
 487919626862010	2	1	blocked	ordered	default
 487919626862010	1	1	ready	ordered	default
-176705256664554	3	1	scheduled	mail	default
-432959650880072	3	1	blocked	grouped	default
+432959650880072	1	1	blocked	grouped	default
 285322561894556	1	1	ready	echo	paused
 28371036278326	1	1	ready	slow	default
 28371036278326	-1	1	ready	slow	default
@@ -811,7 +816,7 @@ COPY public.millrace_events (seq, listener, batch) FROM stdin;
 \.
 
 COPY public.millrace_executions (seq, scheduled_at, expires_at, manual, attempts, job, started_at, finished_at, schedule, state, skip_reason, token, failure, tags) FROM stdin;
-1	1767225600000	1769817600000	1	0	11	\N	\N	mail	blocked	\N	421d4153-6f74-4934-8405-d7fecfd42a14	\N	\N
+1	1767225600000	1769817600000	1	0	11	\N	\N	mail	blocked	\N	c8e984e2-c018-45af-b4fc-efa4e38eeb7e	\N	\N
 \.
 
 COPY public.millrace_failure_counts (seq, kind, count, name, error) FROM stdin;
@@ -833,28 +838,28 @@ COPY public.millrace_inbox (seq, inserted_at, priority, name, run_at, idempotenc
 \.
 
 COPY public.millrace_jobs (seq, lane, scope, version, priority, run_at, attempts, max_attempts, crashes, claim, enqueued_at, has_children, generation, timeout, turn, wake_at, started_at, finished_at, expires_at, line, parent, state, token, name, queue, worker, correlation_id, unique_key, group_key, order_key, address, undo, rules, envelope, progress, failure, result, payload, enqueue_key, audit) FROM stdin;
-1	176705256664554	149137409571770	1	0	1767225600000	2	2	0	4	1767222000000	0	0	600000	\N	\N	1767225600000	1767225600000	1775001600000	\N	\N	failed	4d8372e9-046b-4a98-ad09-c9b19bff17d8	mail	default	\N	failed	\N	\N	\N	\N	\N	\N	\N	\N	{"reason":"Error","name":"Bounced","message":"","stack":"Bounced","fields":{"_tag":"Bounced","to":"nobody, for good"},"declared":{"_tag":"Bounced","to":"nobody, for good"}}	\N	{"to":"nobody, for good"}	\N	\N
-5	258543062667072	98875045983207	1	0	1767229200000	0	5	0	0	1767225600000	0	0	600000	\N	1767229200000	\N	\N	\N	0	\N	scheduled	e2593274-74d9-4ae2-bb39-f2444f05a739	debounced	default	\N	\N	a	\N	a	\N	\N	\N	\N	\N	\N	\N	{"key":"a","n":1}	\N	\N
-2	176705256664554	149137409571770	1	0	1767225600000	0	2	0	2	1767225600000	0	0	600000	\N	\N	1767225600000	1767225600000	1767830400000	\N	\N	completed	13d74e9a-06da-48dc-b4b2-ad2846324b57	mail	default	\N	completed	\N	\N	\N	\N	\N	\N	\N	\N	\N	"sent to ada"	{"to":"ada"}	once	\N
-4	439482301840452	275335636549839	1	0	1767225600000	0	5	0	2	1767225600000	0	0	600000	\N	\N	1767225600000	1767225600000	1767830400000	\N	\N	completed	4d384f79-95b5-4a77-b091-ea00340284c1	daily	default	\N	\N	a	\N	\N	\N	\N	{"windowed":true}	\N	\N	\N	\N	{"key":"a","n":1}	\N	\N
-3	176705256664554	149137409571770	1	0	1767229200000	1	2	0	2	1767225600000	0	0	600000	\N	1767229200000	1767225600000	\N	\N	\N	\N	scheduled	1174927b-095a-49da-b399-5f438d9d58e7	mail	default	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"reason":"Error","name":"Bounced","message":"","stack":"Bounced","fields":{"_tag":"Bounced","to":"nobody, so far"},"declared":{"_tag":"Bounced","to":"nobody, so far"}}	\N	{"to":"nobody, so far"}	\N	\N
-7	432959650880072	98612584327315	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	\N	\N	blocked	51b442ed-5063-4e5f-9313-31df2a406063	grouped	default	\N	\N	\N	a	\N	\N	\N	{"group":{"concurrency":1,"rate":{"limit":1,"per":3600000}}}	\N	\N	\N	\N	{"key":"a","n":2}	\N	\N
-8	432959650880072	98612584327315	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	\N	\N	blocked	ed8abb8a-c3f6-4d49-ab00-71c254639817	grouped	default	\N	\N	\N	a	\N	\N	\N	{"group":{"concurrency":1,"rate":{"limit":1,"per":3600000}}}	\N	\N	\N	\N	{"key":"a","n":3}	\N	\N
-6	432959650880072	98612584327315	1	0	1767225600000	0	5	0	2	1767225600000	0	0	600000	\N	\N	1767225600000	1767225600000	1767830400000	\N	\N	completed	571b5a6b-6cec-4408-ad4d-a968c1959e78	grouped	default	\N	\N	\N	a	\N	\N	\N	{"group":{"concurrency":1,"rate":{"limit":1,"per":3600000}}}	\N	\N	\N	\N	{"key":"a","n":1}	\N	\N
-11	176705256664554	149137409571770	1	0	1767225600000	0	2	0	2	1767225600000	0	0	600000	\N	\N	1767225600000	1767225600000	1767830400000	\N	\N	completed	421d4153-6f74-4934-8405-d7fecfd42a14	mail	default	\N	\N	\N	\N	schedule:mail	\N	\N	{"scheduled":true,"awaited":true}	{"schedule":"mail","scheduledAt":1767225600000}	\N	\N	"sent to cron"	{"to":"cron"}	\N	\N
-10	59570018154348	131941656662251	1	0	1767225600000	0	1	0	2	1767225600000	1	0	600000	\N	1767232800000	1767225600000	\N	\N	\N	\N	waiting	6c6b36ac-7644-4bee-8a96-2319fd6ddf0c	order	default	\N	\N	\N	\N	\N	declined	armed	\N	\N	\N	\N	\N	null	\N	\N
-14	176705256664554	149137409571770	1	0	1767225600000	0	2	0	0	1767225600000	0	0	600000	\N	\N	\N	1767225600000	1767830400000	\N	\N	cancelled	ccdf9cda-219d-44bd-9674-7bc85e82a8fb	mail	default	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"to":"cancelled"}	\N	[{"action":"cancel","at":1767225600000}]
-12	176705256664554	149137409571770	1	0	1767229200000	0	2	0	0	1767225600000	0	0	600000	\N	1767229200000	\N	\N	\N	\N	9	scheduled	7cc6d5a5-9fdf-42f5-8b7a-26d47a75f636	mail	default	\N	approved	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"to":"buyer"}	\N	\N
-13	176705256664554	149137409571770	1	0	1767229200000	0	2	0	0	1767225600000	0	0	600000	\N	1767229200000	\N	\N	\N	\N	10	scheduled	af104526-1560-401f-9158-e9fa222a9570	mail	default	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"to":"buyer"}	\N	\N
-9	59570018154348	131941656662251	1	0	1767225600000	0	1	0	2	1767225600000	1	0	600000	\N	1767232800000	1767225600000	\N	\N	\N	\N	waiting	b1761712-e118-4740-a27c-05d3e93fbc04	order	default	\N	approved	\N	\N	\N	approved	armed	\N	\N	\N	\N	\N	null	\N	\N
-22	28371036278326	276083364168237	1	0	1767225600000	0	5	0	1	1767225600000	0	0	600000	1767225600000000	\N	1767225600000	\N	\N	\N	\N	running	895de1ed-681e-42b3-b524-1b43336d8a37	slow	default	9da96a162d94	running	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	null	\N	\N
-15	176705256664554	149137409571770	1	0	1767225600000	0	2	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	\N	\N	held	f57da175-ba1a-4636-86d1-7f8b9208e030	mail	default	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"to":"held"}	\N	\N
-16	451506786127246	197715895075291	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	1767225600000000	\N	\N	\N	\N	\N	\N	ready	dee88667-ad28-4b24-bc51-2162418a9676	unique	default	\N	\N	a	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"key":"a","n":1}	\N	\N
-18	487919626862010	230006686764975	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	1	\N	blocked	cba40372-83b9-4d2b-9211-ea1cefcf4e7c	ordered	default	\N	\N	\N	\N	a	\N	\N	\N	\N	\N	\N	\N	{"key":"a","n":2}	\N	\N
-19	487919626862010	230006686764975	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	1	\N	blocked	ea8b95d5-d84d-4acd-ab81-f73170af7bb7	ordered	default	\N	\N	\N	\N	a	\N	\N	\N	\N	\N	\N	\N	{"key":"a","n":3}	\N	\N
-17	487919626862010	230006686764975	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	1767225600000000	\N	\N	\N	\N	0	\N	ready	dcd45dee-c973-4e90-b4df-cb435cb4e5b4	ordered	default	\N	\N	\N	\N	a	\N	\N	\N	\N	\N	\N	\N	{"key":"a","n":1}	\N	\N
-20	432959650880072	98612584327315	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	\N	\N	blocked	a2bde0ab-8565-4167-a8bc-25bcd707b036	grouped	default	\N	\N	\N	shut	\N	\N	\N	{"group":{"concurrency":1,"rate":{"limit":1,"per":3600000}}}	\N	\N	\N	\N	{"key":"shut","n":1}	\N	\N
-21	285322561894556	49264523234722	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	1767225600000000	\N	\N	\N	\N	\N	\N	ready	909bc84c-159a-438e-8833-f09fb1ceb78f	echo	paused	\N	echo	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"at":"1970-01-01T00:00:00.000Z","big":"1180591620717411303424","bytes":"AP8=","text":"nul \\u0000, half \\ud800, 🌊"}	\N	\N
+1	176705256664554	149137409571770	1	0	1767225600000	2	2	0	4	1767222000000	0	0	600000	\N	\N	1767225600000	1767225600000	1775001600000	\N	\N	failed	cd3c5cf6-ea12-42d7-8f80-b09aa0307305	mail	default	\N	failed	\N	\N	\N	\N	\N	\N	\N	\N	{"reason":"Error","name":"Bounced","message":"","stack":"Bounced","fields":{"_tag":"Bounced","to":"nobody, for good"},"declared":{"_tag":"Bounced","to":"nobody, for good"}}	\N	{"to":"nobody, for good"}	\N	\N
+5	258543062667072	98875045983207	1	0	1767229200000	0	5	0	0	1767225600000	0	0	600000	\N	1767229200000	\N	\N	\N	0	\N	scheduled	c3a889b4-79e5-480d-aa3f-d6291361bb5a	debounced	default	\N	\N	a	\N	a	\N	\N	\N	\N	\N	\N	\N	{"key":"a","n":1}	\N	\N
+2	176705256664554	149137409571770	1	0	1767225600000	0	2	0	2	1767225600000	0	0	600000	\N	\N	1767225600000	1767225600000	1767830400000	\N	\N	completed	07425847-7a5a-4130-bd60-1ffbeaabd927	mail	default	\N	completed	\N	\N	\N	\N	\N	\N	\N	\N	\N	"sent to ada"	{"to":"ada"}	once	\N
+4	439482301840452	275335636549839	1	0	1767225600000	0	5	0	2	1767225600000	0	0	600000	\N	\N	1767225600000	1767225600000	1767830400000	\N	\N	completed	6266f556-dde7-48d1-b29f-1d8a3167ff12	daily	default	\N	\N	a	\N	\N	\N	\N	{"windowed":true}	\N	\N	\N	\N	{"key":"a","n":1}	\N	\N
+3	176705256664554	149137409571770	1	0	1767229200000	1	2	0	2	1767225600000	0	0	600000	\N	1767229200000	1767225600000	\N	\N	\N	\N	scheduled	345f1852-0e8b-40a9-b9df-fd53d81a2970	mail	default	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"reason":"Error","name":"Bounced","message":"","stack":"Bounced","fields":{"_tag":"Bounced","to":"nobody, so far"},"declared":{"_tag":"Bounced","to":"nobody, so far"}}	\N	{"to":"nobody, so far"}	\N	\N
+20	432959650880072	98612584327315	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	\N	\N	blocked	df51bd94-6794-4456-8107-957bd965234a	grouped	default	\N	\N	\N	shut	\N	\N	\N	{"group":{"concurrency":1,"rate":{"limit":1,"per":3600000}}}	\N	\N	\N	\N	{"key":"shut","n":1}	\N	\N
+21	285322561894556	49264523234722	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	1767225600000000	\N	\N	\N	\N	\N	\N	ready	ecd00a51-fdd2-42cb-8654-e864292f08bd	echo	paused	\N	echo	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"at":"1970-01-01T00:00:00.000Z","big":"1180591620717411303424","bytes":"AP8=","text":"nul \\u0000, half \\ud800, 🌊"}	\N	\N
+22	28371036278326	276083364168237	1	0	1767225600000	0	5	0	1	1767225600000	0	0	600000	1767225600000000	\N	1767225600000	\N	\N	\N	\N	running	d0045d29-6fd8-4423-8f5e-737e4d5bb4f9	slow	default	1f87dd0cfe48	running	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	null	\N	\N
+7	432959650880072	98612584327315	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	\N	\N	blocked	31e8db9c-72b2-4c4f-99f5-b7bb28740922	grouped	default	\N	\N	\N	a	\N	\N	\N	{"group":{"concurrency":1,"rate":{"limit":1,"per":3600000}}}	\N	\N	\N	\N	{"key":"a","n":2}	\N	\N
+8	432959650880072	98612584327315	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	\N	\N	blocked	179e48b2-99d3-4ba0-8e59-3b2776ef4532	grouped	default	\N	\N	\N	a	\N	\N	\N	{"group":{"concurrency":1,"rate":{"limit":1,"per":3600000}}}	\N	\N	\N	\N	{"key":"a","n":3}	\N	\N
+6	432959650880072	98612584327315	1	0	1767225600000	0	5	0	2	1767225600000	0	0	600000	\N	\N	1767225600000	1767225600000	1767830400000	\N	\N	completed	32c69482-9f3c-4773-b023-9d1fd4db0828	grouped	default	\N	\N	\N	a	\N	\N	\N	{"group":{"concurrency":1,"rate":{"limit":1,"per":3600000}}}	\N	\N	\N	\N	{"key":"a","n":1}	\N	\N
+11	176705256664554	149137409571770	1	0	1767225600000	0	2	0	2	1767225600000	0	0	600000	\N	\N	1767225600000	1767225600000	1767830400000	\N	\N	completed	c8e984e2-c018-45af-b4fc-efa4e38eeb7e	mail	default	\N	\N	\N	\N	schedule:mail	\N	\N	{"scheduled":true,"awaited":true}	{"schedule":"mail","scheduledAt":1767225600000}	\N	\N	"sent to cron"	{"to":"cron"}	\N	\N
+9	59570018154348	131941656662251	1	0	1767225600000	0	1	0	2	1767225600000	1	0	600000	\N	1767232800000	1767225600000	\N	\N	\N	\N	waiting	81d37602-41b6-4cbb-a315-8c289f2b7498	order	default	\N	approved	\N	\N	\N	approved	armed	\N	\N	\N	\N	\N	null	\N	\N
+10	59570018154348	131941656662251	1	0	1767225600000	0	1	0	2	1767225600000	1	0	600000	\N	1767232800000	1767225600000	\N	\N	\N	\N	waiting	e162c2e4-83b8-48c5-a695-d159a5c3e428	order	default	\N	\N	\N	\N	\N	declined	armed	\N	\N	\N	\N	\N	null	\N	\N
+12	176705256664554	149137409571770	1	0	1767229200000	0	2	0	0	1767225600000	0	0	600000	\N	1767229200000	\N	\N	\N	\N	9	scheduled	afa2f16c-b7ce-4ee1-983b-5a455c2d31ed	mail	default	\N	approved	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"to":"buyer"}	\N	\N
+13	176705256664554	149137409571770	1	0	1767229200000	0	2	0	0	1767225600000	0	0	600000	\N	1767229200000	\N	\N	\N	\N	10	scheduled	426e1967-18f4-4ca8-8dc1-b78016edaa8a	mail	default	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"to":"buyer"}	\N	\N
+14	176705256664554	149137409571770	1	0	1767225600000	0	2	0	0	1767225600000	0	0	600000	\N	\N	\N	1767225600000	1767830400000	\N	\N	cancelled	ddf305cd-4ed8-496e-9cd3-8b3ff919597d	mail	default	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"to":"cancelled"}	\N	[{"action":"cancel","at":1767225600000}]
+15	176705256664554	149137409571770	1	0	1767225600000	0	2	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	\N	\N	held	801de3ee-aa5b-4a22-bd10-8e28e8d5a791	mail	default	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"to":"held"}	\N	\N
+16	451506786127246	197715895075291	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	1767225600000000	\N	\N	\N	\N	\N	\N	ready	f2ed3efd-405f-430c-9b5c-ff83a191c059	unique	default	\N	\N	a	\N	\N	\N	\N	\N	\N	\N	\N	\N	{"key":"a","n":1}	\N	\N
+18	487919626862010	230006686764975	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	1	\N	blocked	8153d1f2-1d27-4860-a1d3-6e975bf047eb	ordered	default	\N	\N	\N	\N	a	\N	\N	\N	\N	\N	\N	\N	{"key":"a","n":2}	\N	\N
+19	487919626862010	230006686764975	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	\N	\N	\N	\N	\N	1	\N	blocked	1d105c6d-1f97-4539-9021-58c3574441ca	ordered	default	\N	\N	\N	\N	a	\N	\N	\N	\N	\N	\N	\N	{"key":"a","n":3}	\N	\N
+17	487919626862010	230006686764975	1	0	1767225600000	0	5	0	0	1767225600000	0	0	600000	1767225600000000	\N	\N	\N	\N	0	\N	ready	584d3226-ef58-46c1-b6c4-0185671bf5e8	ordered	default	\N	\N	\N	\N	a	\N	\N	\N	\N	\N	\N	\N	{"key":"a","n":1}	\N	\N
 \.
 
 COPY public.millrace_joins (job, child, ordinal, fail_fast) FROM stdin;
@@ -862,7 +867,7 @@ COPY public.millrace_joins (job, child, ordinal, fail_fast) FROM stdin;
 10	13	0	1
 \.
 
-COPY public.millrace_limit_uses (seq, job, scope, cost, claim, lane, priority, run_at, lapses_at, state, step, key) FROM stdin;
+COPY public.millrace_limit_uses (seq, job, scope, cost, claim, lane, priority, run_at, lapses_at, tenant, turn, state, step, key) FROM stdin;
 \.
 
 COPY public.millrace_limits (scope, name, declared, override) FROM stdin;
@@ -906,9 +911,9 @@ COPY public.millrace_rescues (lane, rescued_at, name, queue) FROM stdin;
 
 COPY public.millrace_reservations (key, job_id, expires_at) FROM stdin;
 ~D7OMtJwJKO2NeDlkrD9NlBZLMJYX46jmOA0-xP0sSnM	\N	1767229200000
-idempotency:149137409571770:once	2-ad2846324b57	1767312000000
+idempotency:149137409571770:once	2-1ffbeaabd927	1767312000000
 ~WcEPcZgWk_s4lGWCGO3-AAPQc5xQl61BlCOt0_IKERg	\N	1767229200000
-unique:275335636549839:a	4-ea00340284c1	1767312000000
+unique:275335636549839:a	4-1d8a3167ff12	1767312000000
 unique:98875045983207:a	\N	1767229200000
 address:131941656662251:approved	\N	1767229200000
 address:131941656662251:declined	\N	1767229200000
@@ -934,11 +939,11 @@ COPY public.millrace_starts (seq, expires_at, count, subject) FROM stdin;
 COPY public.millrace_steps (job, "position", compensable, started_at, deadline, finished_at, name, kind, state, value, pinned, ordinal, activity, optional, attempts) FROM stdin;
 9	1	1	1767225600000	\N	1767225600000	charge	run	completed	"receipt"	1	1	0	\N	\N
 10	1	1	1767225600000	\N	1767225600000	charge	run	completed	"receipt"	1	1	0	\N	\N
-9	2	0	1767225600000	\N	1767225600000	confirm	spawn	completed	12-26d47a75f636	1	2	0	\N	\N
-10	2	0	1767225600000	\N	1767225600000	confirm	spawn	completed	13-e9fa222a9570	1	2	0	\N	\N
-9	3	0	1767225600000	\N	\N	$join:10el8qw48h#1	join	waiting	\N	1	\N	\N	\N	\N
+9	2	0	1767225600000	\N	1767225600000	confirm	spawn	completed	12-5a455c2d31ed	1	2	0	\N	\N
+10	2	0	1767225600000	\N	1767225600000	confirm	spawn	completed	13-b78016edaa8a	1	2	0	\N	\N
+9	3	0	1767225600000	\N	\N	$join:2dysf3xmt9#1	join	waiting	\N	1	\N	\N	\N	\N
 9	4	0	1767225600000	1767232800000	\N	cool-off	sleep	waiting	\N	1	\N	\N	\N	\N
-10	3	0	1767225600000	\N	\N	$join:2ehxlrccri#1	join	waiting	\N	1	\N	\N	\N	\N
+10	3	0	1767225600000	\N	\N	$join:eyeymjnk#1	join	waiting	\N	1	\N	\N	\N	\N
 10	4	0	1767225600000	1767232800000	\N	cool-off	sleep	waiting	\N	1	\N	\N	\N	\N
 \.
 
@@ -947,7 +952,7 @@ COPY public.millrace_tags (tag, job) FROM stdin;
 \.
 
 COPY public.millrace_workers (id, pid, slots, busy_slots, threads, busy_threads, lease, locked, beat, started_at, beat_at, host, version, names, handlers, processes, busy_processes, batches, steps) FROM stdin;
-9da96a162d94	7268	10	0	0	0	1000	1	1	1767225600000	1767225600000	worker-1	\N	["slow"]	[["slow",1,{}]]	0	0	[]	\N
+1f87dd0cfe48	25844	10	0	0	0	1000	1	1	1767225600000	1767225600000	worker-1	\N	["slow"]	[["slow",1,{}]]	0	0	[]	\N
 \.
 
 SELECT pg_catalog.setval('public.millrace_attempts_seq_seq', 3, true);
@@ -1149,6 +1154,10 @@ CREATE INDEX millrace_limit_uses_job ON public.millrace_limit_uses USING btree (
 CREATE INDEX millrace_limit_uses_kept ON public.millrace_limit_uses USING btree (job) WHERE (state = 'kept'::text);
 
 CREATE INDEX millrace_limit_uses_line ON public.millrace_limit_uses USING btree (scope, state, key, priority DESC, run_at, job);
+
+CREATE INDEX millrace_limit_uses_tenant ON public.millrace_limit_uses USING btree (tenant, turn) WHERE (tenant IS NOT NULL);
+
+CREATE INDEX millrace_limit_uses_turns ON public.millrace_limit_uses USING btree (lane, scope, key, priority, turn, job) WHERE (turn IS NOT NULL);
 
 CREATE INDEX millrace_logs_job ON public.millrace_logs USING btree (job, seq);
 

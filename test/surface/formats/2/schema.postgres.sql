@@ -625,12 +625,18 @@ CREATE TABLE millrace_limit_uses (
   priority BIGINT NOT NULL,
   run_at BIGINT NOT NULL,
   lapses_at BIGINT,
+  tenant BIGINT,
+  turn BIGINT,
   state TEXT COLLATE "C" NOT NULL,
   step TEXT COLLATE "C" NOT NULL,
   key TEXT COLLATE "C" NOT NULL
 );
 
 CREATE INDEX millrace_limit_uses_line ON millrace_limit_uses (scope, state, key, priority DESC, run_at, job);
+
+CREATE INDEX millrace_limit_uses_turns ON millrace_limit_uses (lane, scope, key, priority, turn, job) WHERE turn IS NOT NULL;
+
+CREATE INDEX millrace_limit_uses_tenant ON millrace_limit_uses (tenant, turn) WHERE tenant IS NOT NULL;
 
 CREATE INDEX millrace_limit_uses_job ON millrace_limit_uses (job);
 

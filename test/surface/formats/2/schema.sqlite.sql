@@ -433,12 +433,18 @@ CREATE TABLE millrace_limit_uses (
   priority INTEGER NOT NULL,
   run_at INTEGER NOT NULL,
   lapses_at INTEGER,
+  tenant INTEGER,
+  turn INTEGER,
   state TEXT NOT NULL,
   step TEXT NOT NULL,
   key TEXT NOT NULL
 );
 
 CREATE INDEX millrace_limit_uses_line ON millrace_limit_uses (scope, state, key, priority DESC, run_at, job);
+
+CREATE INDEX millrace_limit_uses_turns ON millrace_limit_uses (lane, scope, key, priority, turn, job) WHERE turn IS NOT NULL;
+
+CREATE INDEX millrace_limit_uses_tenant ON millrace_limit_uses (tenant, turn) WHERE tenant IS NOT NULL;
 
 CREATE INDEX millrace_limit_uses_job ON millrace_limit_uses (job);
 

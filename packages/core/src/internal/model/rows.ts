@@ -149,6 +149,9 @@ export interface UseRow extends Pick<JobRow, "claim" | "lane" | "priority" | "ru
   readonly cost: number
   /** When a call may be taken back. */
   readonly lapsesAt: number | null
+  /** For a grouped job that waits: a hash of its group key and this line, and its turn among the keys there. */
+  readonly tenant: number | null
+  readonly turn: number | null
 }
 
 export interface KeepRule {
