@@ -1,6 +1,6 @@
 import { expect } from "@effect/vitest"
 import { Effect, Layer, Option } from "effect"
-import { Job } from "millrace"
+import { Job, Step, WorkerPool } from "millrace"
 import type { Database } from "../../support/database.ts"
 import { startProcess } from "../../support/process.ts"
 import { onEachStore, until } from "../../support/stores.ts"
@@ -99,6 +99,16 @@ onEachStore("millrace doctor", ({ kind, live }) => {
     ])
     yield* json(db, ["cancel", failed!.id, "--yes"])
     expect(yield* run(work)).toMatchObject({ completed: 1 })
+  })
+
+  live("warns of workflows whose compensations have failed", function* (db) {
+    const { run } = yield* openApp(db)
+    const Pay = Job.make("pay", { attempts: 1, backoff: 0 })
+    const charge = Step.run("charge", Effect.void, { compensate: () => Effect.die("refund down") })
+    const handler = Pay.toLayer(() => Effect.andThen(charge, Effect.die("declined")))
+    yield* run(Effect.andThen(Pay.enqueue(), Effect.provide(WorkerPool.drain({ jobs: [Pay] }), handler)))
+    expect(yield* findings(db, "jobs")).toMatchObject([saying("warning", "pay has 1 workflow whose compensations")])
+    expect(yield* json(db, ["list", "--error", "CompensationFailed"])).toMatchObject({ items: [{ name: "pay" }] })
   })
 
   live("counts pull consumers as handlers, and warns when they have gone quiet", function* (db) {

@@ -118,6 +118,30 @@ onEachStore("compensations", ({ test }) => {
     expect(trail).toEqual(["a", "c", "undo c", "undo a"])
   })
 
+  test("that run out of attempts put the job in a group of failures apart, whose retry repeats no other job", function* () {
+    const [queue, stuck] = [yield* Queue, new Set<string>()]
+    const flow = workflow(
+      function* ({ id }) {
+        const refund = Effect.suspend(() => (stuck.has(id) ? Effect.die(new Error("refund down")) : Effect.void))
+        yield* Step.run("charge", Effect.void, { compensate: () => refund })
+        yield* Effect.andThen(Step.sleep("review", "1 day"), decline)
+      },
+      { attempts: 1 }
+    )
+    const [refunded, failed, cancelled] = [yield* flow.start, yield* flow.start, yield* flow.start]
+    stuck.add(failed).add(cancelled)
+    yield* Effect.andThen(cancel(cancelled), flow.drain)
+    expect(yield* queue.failures()).toMatchObject([
+      { count: 2, error: "CompensationFailed", cause: { name: "CompensationFailed" }, lastMessage: "refund down" },
+      { count: 1, error: "Declined", lastJobId: refunded }
+    ])
+    stuck.clear()
+    expect(yield* queue.retry({ error: "CompensationFailed" })).toBe(2)
+    yield* flow.drain
+    expect(yield* get(cancelled)).toMatchObject({ state: "cancelled", compensation: "done" })
+    expect(yield* queue.failures()).toMatchObject([{ count: 2, error: "Declined" }])
+  })
+
   test("make a retry start afresh with new keys, so that nothing ships on a refunded charge", function* () {
     const { note, trail } = makeTrail()
     const flaky = failing(1)

@@ -15,7 +15,7 @@ import {
 import { count, span } from "../terminal/text.ts"
 import { type Finding, problem, warning } from "./findings.ts"
 
-const sum = (rows: ReadonlyArray<CountRow>): number => rows.reduce((total, row) => total + row.count, 0)
+const sum = (rows: ReadonlyArray<Pick<CountRow, "count">>): number => rows.reduce((total, row) => total + row.count, 0)
 
 /** Jobs of one name that lack a worker for the same reason. */
 interface Unhandled {
@@ -87,6 +87,16 @@ export const examineJobs = Effect.fnUntraced(function* (
       `Run "millrace versions" for the reasons, and deploy code that fits their journals.`
     )
   )
+  const notUndone = yield* store.inspection.failureCounts({ error: "CompensationFailed" })
+  const compensations = Array.from(
+    Map.groupBy(notUndone, ({ name }) => name),
+    ([name, kinds]) =>
+      warning(
+        "jobs",
+        `${name} has ${count(sum(kinds), "workflow")} whose compensations ran out of attempts.`,
+        `Fix the cause, which "millrace failures" shows, and go on with "millrace retry --error CompensationFailed".`
+      )
+  )
   const pauses = paused.map((name) =>
     warning(
       "jobs",
@@ -100,5 +110,5 @@ export const examineJobs = Effect.fnUntraced(function* (
     `The database is encrypted, but holds ${count(sum(plain), "job")} in plain text.`,
     `Give every process the keys, and then run "millrace encrypt".`
   )
-  return [...unhandled, ...setAside, ...pauses, ...(sum(plain) > 0 ? [exposed] : [])]
+  return [...unhandled, ...setAside, ...compensations, ...pauses, ...(sum(plain) > 0 ? [exposed] : [])]
 })

@@ -6,7 +6,7 @@ import type { FailureCount, FailureGroupRow } from "#core/internal/model/totalRo
 import type { JobQuery } from "#core/internal/store/Inspection"
 import { chunks, type Session } from "../driver/Session.ts"
 import { int, raw, shape, text } from "../driver/shapes.ts"
-import { readFailureCounts } from "../jobs/failures.ts"
+import { lastFailure, readFailureCounts } from "../jobs/failures.ts"
 
 interface Ends {
   readonly kind: number
@@ -29,7 +29,7 @@ const readEnds = (session: Session, kinds: ReadonlyArray<FailureCount>) => {
     ends,
     sql`
       SELECT d.kind, ${end("failed_at", "ASC")}, coalesce(j.finished_at, j.enqueued_at), j.seq, j.token,
-        coalesce(octet_length(j.failure), 0)
+        coalesce(octet_length(${lastFailure(session)}), 0)
       FROM ${session.source(shape<Pick<FailureCount, "kind">>({ kind: int }).columns, kinds)} AS d CROSS JOIN ${t.jobs} AS j
       WHERE j.seq = ${end("job", "DESC")}`
   )
@@ -40,7 +40,7 @@ const readAbridged = Effect.fnUntraced(function* (session: Session, jobs: Readon
   const abridged = new Map<number, string>()
   for (const run of chunks(jobs, ({ size }) => size)) {
     const rows = yield* session.query<[seq: number, failure: string | null]>(
-      session.sql`SELECT seq, failure FROM ${session.t.jobs} WHERE seq ${session.oneOf(run.map(({ seq }) => seq))}`
+      session.sql`SELECT seq, ${lastFailure(session)} FROM ${session.t.jobs} AS j WHERE seq ${session.oneOf(run.map(({ seq }) => seq))}`
     )
     for (const [seq, failure] of rows) if (failure !== null) abridged.set(seq, abridge(failure))
   }

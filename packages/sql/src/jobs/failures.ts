@@ -3,16 +3,26 @@
  * kind is stored as rows of increments that are merged later, so that no transaction waits for another over a counter.
  */
 import * as Effect from "effect/Effect"
+import type { Fragment } from "effect/sql/Statement"
 import type { StoreError } from "#core/Errors"
-import { causeOf, errorName, type FailureLabel, otherCauses, thrownName } from "#core/internal/model/cause"
+import {
+  causeOf,
+  compensationFailed,
+  errorName,
+  type FailureLabel,
+  otherCauses,
+  thrownName
+} from "#core/internal/model/cause"
 import { isEncrypted, readablePart } from "#core/internal/model/encrypted"
 import { readFailure } from "#core/internal/model/failure"
 import { fingerprint } from "#core/internal/model/identity"
+import type { JobRow } from "#core/internal/model/rows"
 import type { FailureCount } from "#core/internal/model/totalRows"
+import { isCompensating } from "#core/internal/model/transitions"
 import type { JobQuery } from "#core/internal/store/Inspection"
 import type { Op } from "#core/internal/store/Store"
 import type { Database } from "../driver/Database.ts"
-import { chunks, type Session } from "../driver/Session.ts"
+import { chunks, type Language, type Session } from "../driver/Session.ts"
 import { int, raw, shape, text } from "../driver/shapes.ts"
 
 type Delta = Pick<FailureCount, "kind" | "name" | "error" | "count">
@@ -39,6 +49,12 @@ const classify = (stored: string | null): Pick<Member, "error" | "thrown" | "cau
   return { error: errorName(failure), thrown: thrownName(failure), cause: fingerprint(JSON.stringify([name, message])) }
 }
 
+const notUndone = { thrown: compensationFailed.name, cause: fingerprint(compensationFailed.name) }
+
+/** Selects the failure that ended the job `j`. That of a compensation is only in its history. */
+export const lastFailure = ({ sql, t }: Language): Fragment => sql`
+  coalesce((SELECT failure FROM ${t.attempts} WHERE job = j.seq AND j.undo IN ('failed', 'cancelled') ORDER BY seq DESC LIMIT 1), j.failure)`
+
 /** Adds jobs that were just written as `failed` to their groups. */
 export const addToFailureGroups = Effect.fnUntraced(function* (
   session: Session,
@@ -47,11 +63,13 @@ export const addToFailureGroups = Effect.fnUntraced(function* (
 ): Effect.fn.Return<void, StoreError> {
   if (seqs.length === 0) return
   const { sql, t } = session
-  const jobs = yield* session.query<[seq: number, name: string, failedAt: number, failure: string | null]>(
-    sql`SELECT seq, name, coalesce(finished_at, enqueued_at), failure FROM ${t.jobs} WHERE seq ${session.oneOf(seqs)}`
+  const jobs = yield* session.query<
+    [seq: number, name: string, failedAt: number, failure: string | null, undo: JobRow["undo"]]
+  >(
+    sql`SELECT seq, name, coalesce(finished_at, enqueued_at), failure, undo FROM ${t.jobs} WHERE seq ${session.oneOf(seqs)}`
   )
-  const rows = jobs.map(([job, name, failedAt, failure]) => {
-    const { cause: own, error, thrown } = classify(failure)
+  const rows = jobs.map(([job, name, failedAt, failure, undo]) => {
+    const { cause: own, error, thrown } = { ...classify(failure), ...(isCompensating({ undo }) && notUndone) }
     const cause = areRare ? otherCauses(thrown) : own
     const kind = fingerprint(JSON.stringify([name, error, thrown, cause]))
     return { job, kind, failedAt, name, error, cause, thrown, count: 1 }

@@ -10,7 +10,7 @@ import type { Op } from "#core/internal/store/Store"
 import type { Session } from "../driver/Session.ts"
 import { attemptRow, type Column, jobRow, ofJob, type Shape, storedJob } from "../driver/shapes.ts"
 import { recordAudit } from "./audit.ts"
-import { addToFailureGroups, removeFromFailureGroups } from "./failures.ts"
+import { addToFailureGroups, lastFailure, removeFromFailureGroups } from "./failures.ts"
 import { findReaders } from "./readers.ts"
 import { sealKeys } from "./reservations.ts"
 import { dropTags, reindexTags } from "./tags.ts"
@@ -94,8 +94,7 @@ export const save = Effect.fnUntraced(function* (
     yield* session.run(sql`
       INSERT INTO ${t.reports} (job, attempts, expires_at, token, name, queue, correlation_id, rules, envelope, failure, payload)
       SELECT seq, attempts, ${now + reportTtl}, token, name, queue, correlation_id, rules, envelope,
-        coalesce((SELECT failure FROM ${t.attempts} WHERE job = j.seq AND j.undo IN ('failed', 'cancelled') ORDER BY seq DESC LIMIT 1), failure),
-        payload
+        ${lastFailure(session)}, payload
       FROM ${t.jobs} AS j WHERE seq ${session.oneOf(failed)}`)
   }
 

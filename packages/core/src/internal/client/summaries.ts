@@ -4,7 +4,7 @@ import * as Schema from "effect/Schema"
 import type { ActivityPeriod } from "../../Model.ts"
 import { jobStates } from "../../types/members.ts"
 import * as Input from "../codec/input.ts"
-import { otherCauses } from "../model/cause.ts"
+import { compensationFailed, otherCauses } from "../model/cause.ts"
 import { idOf } from "../model/identity.ts"
 import { oldestPeriod, periods } from "../model/periods.ts"
 import type { ActivityRow } from "../model/totalRows.ts"
@@ -79,13 +79,14 @@ export const makeSummaries = (store: StoreService): Pick<QueueReads, "activity" 
     const groups = yield* store.inspection.failureGroups(toQuery(yield* parseFailures(input)), maxGroups)
     return groups.map(({ cause, count, firstAt, last, lastAt, name, thrown }) => {
       const failure = failureOrNone("failed", last.failure)
+      const own = thrown === compensationFailed.name ? compensationFailed : failure?.cause
       return {
         name,
         fingerprint: fingerprintOf(cause),
         cause:
           cause === otherCauses(thrown)
             ? { name: thrown, message: "<other causes>" }
-            : (failure?.cause ?? { name: thrown, message: failure?.message ?? "" }),
+            : (own ?? { name: thrown, message: failure?.message ?? "" }),
         error: thrown,
         count,
         firstSeenAt: time(firstAt),

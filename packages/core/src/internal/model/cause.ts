@@ -80,6 +80,12 @@ export const causeOf = (failure: ErrorInfo): FailureCause => {
 /** The hash that stands for all the rare causes of one error, once there are too many to keep apart. */
 export const otherCauses = (thrown: string): number => fingerprint(JSON.stringify({ otherCauses: thrown }))
 
+/** Workflows that could not be undone need another cure than those that failed alike and were undone, so they are a group apart. */
+export const compensationFailed: FailureCause = {
+  name: "CompensationFailed",
+  message: "A compensation ran out of attempts"
+}
+
 /** What stays readable of an encrypted failure, so that a store can group it. `cause` is a keyed hash. */
 export interface FailureLabel extends Pick<StoredFailure, "reason" | "name"> {
   readonly thrown: string
