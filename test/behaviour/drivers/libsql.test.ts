@@ -72,6 +72,17 @@ it.live("loses no write and keeps no lock after it has met another connection's 
   })
 )
 
+it.live("leaves none of an erased job's bytes in the file, and writes on afterwards", () => {
+  const filename = newFile()
+  const Note = Job.make("note", { payload: Schema.String })
+  return Effect.gen(function* () {
+    yield* Note.enqueueMany(Array(50).fill("secret ".repeat(100)), { tags: ["ada"] })
+    expect(yield* Queue.use((queue) => queue.erase({ tag: "ada" }))).toMatchObject({ jobs: 50, remaining: [] })
+    yield* Note.enqueue("later")
+    expect(["secret", "later"].map((text) => fs.readFileSync(filename).includes(text))).toEqual([false, true])
+  }).pipe(onQueue(filename))
+})
+
 it.live("refuses a server, without contacting it or quoting its token", () =>
   Effect.gen(function* () {
     const onClient = Layer.provide(LibsqlStore.layerFromClient(), LibsqlClient.layer({ url: "http://127.0.0.1:1" }))

@@ -38,6 +38,8 @@ const connectionOn = Effect.fnUntraced(function* (sdk: Sdk) {
   const run = async (sql: string, parameters: ReadonlyArray<unknown> = []): Promise<Array<Array<unknown>>> => {
     if (sql === "ROLLBACK") rollBack()
     else if (sql === "COMMIT") await commit(transaction!).finally(rollBack)
+    // VACUUM cannot run in a transaction.
+    else if (sql === "VACUUM") await sdk.executeMultiple(sql)
     else if (sql.startsWith("BEGIN")) {
       // This first transaction takes no lock, and only borrows a connection from the client's pool.
       transaction = await sdk.transaction("deferred")

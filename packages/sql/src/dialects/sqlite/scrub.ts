@@ -45,11 +45,12 @@ export const scrub = (db: Database, file: string): Op<NotErased | undefined> => 
   })
   const held = left("A reader, such as a backup or an open transaction, holds the log. Let it finish.")
   return Effect.gen(function* () {
+    const mode = (yield* db.direct((session) => session.query<[string]>("PRAGMA journal_mode")))[0]![0]
+    const emptied = mode === "wal" ? emptyLog(db) : Effect.succeed(true)
     // Behind a reader, the new file would only be added to the log.
-    if (!(yield* emptyLog(db))) return held
+    if (!(yield* emptied)) return held
     yield* db.direct(vacuum)
-    if (!(yield* emptyLog(db))) return held
-    const [mode] = yield* db.direct((session) => session.query<[string]>("PRAGMA journal_mode"))
-    return mode![0] === "persist" ? left("The journal mode PERSIST keeps old pages. Use WAL.") : undefined
+    if (!(yield* emptied)) return held
+    return mode === "persist" ? left("The journal mode PERSIST keeps old pages. Use WAL.") : undefined
   }).pipe(Effect.catch(({ message }) => Effect.succeed(left(`The file could not be rewritten. ${message}`))))
 }
