@@ -174,7 +174,7 @@ onPostgres("a network that fails", (test) => {
   test("runs a job once when the reply to its claim is lost", function* (database) {
     const { far, near, proxy } = yield* twoSides(database)
     const { id } = yield* near.run(Echo.enqueue({ text: "claimed" }))
-    const { lost } = yield* proxy.loseReplyTo("SET state = 'running'")
+    const { lost } = yield* proxy.loseReplyTo("_cycle($1")
     const worker = yield* far.run(startEchoing())
     yield* lost
     expect(yield* near.run(Echo.result(id))).toBe("claimed")
